@@ -124,6 +124,15 @@ func (c *CloudFormation) SetExport(scope world.Scope, name, value string) {
 	c.world.Locked(func() { c.regions.In(scope).exports[name] = export{Name: name, Value: value} })
 }
 
+// Busy reports whether a stack, given by name or id, is in mid-operation.
+func (c *CloudFormation) Busy(scope world.Scope, stack string) (busy bool) {
+	c.world.Locked(func() {
+		s := c.regions.In(scope).named[stack]
+		busy = s != nil && s.busy()
+	})
+	return busy
+}
+
 // Requests returns the latest requests sent to custom resources, oldest first.
 func (c *CloudFormation) Requests() []Request { return c.requests.All() }
 

@@ -20,10 +20,14 @@ import (
 const longestOperation = 6 * time.Hour
 
 // Operator deploys and deletes stacks.
-type Operator struct{ API *cloudformation.Client }
+type Operator struct {
+	API *cloudformation.Client
+	// Busy, if set, spares the polls whose answer is known. They are half the cost of a simulation.
+	Busy func(stack string) bool
+}
 
 // New makes an operator.
-func New(config aws.Config) Operator { return Operator{cloudformation.NewFromConfig(config)} }
+func New(config aws.Config) Operator { return Operator{API: cloudformation.NewFromConfig(config)} }
 
 // Deployment is one create or update of a stack.
 type Deployment struct {
@@ -111,6 +115,9 @@ func (o Operator) Delete(ctx context.Context, stack string, retain ...string) (O
 // Wait polls until a stack is at rest.
 func (o Operator) Wait(ctx context.Context, stack string) (Outcome, error) {
 	for began := time.Now(); time.Since(began) < longestOperation; time.Sleep(max(time.Since(began)/20, 25*time.Millisecond)) {
+		if o.Busy != nil && o.Busy(stack) {
+			continue
+		}
 		found, err := o.describe(ctx, stack)
 		if err != nil {
 			return Outcome{}, err

@@ -59,6 +59,7 @@ func Within(t T, options sandbox.Options, test func(h *Harness)) {
 	h.Sandbox = sandbox.New(options)
 	h.AWS = h.AWSConfig(world.Operator, world.DefaultRegion)
 	h.Operator = operator.New(h.AWS)
+	h.Operator.Busy = func(stack string) bool { return h.CloudFormation.Busy(world.Home, stack) }
 	defer func() {
 		h.Close()
 		if t.Failed() {
