@@ -38,7 +38,7 @@ type Look struct {
 type Deadline struct {
 	Owner     resource.Owner
 	RequestID string
-	// Late is how long after the deadline the message is due.
+	// Late is how long after the deadline the message is due. One that is due before it only sends the others.
 	Late time.Duration
 }
 

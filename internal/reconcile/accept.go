@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -82,25 +81,6 @@ func (l *Loop) Abort(ctx context.Context, owner resource.Owner, request record.R
 		return l.refuse(ctx, owner, request, err.Error())
 	}
 	return l.abort(ctx, owner, reason, func(p *pass) []*record.Request { return []*record.Request{p.receive(request)} }, &request)
-}
-
-// expire fails a request whose time is up. It runs none of the code that may have killed the request's own chain.
-func (l *Loop) expire(ctx context.Context, deadline queue.Deadline) error {
-	stored, err := l.Store.Begin().Record(ctx, deadline.Owner)
-	if err != nil {
-		return err
-	}
-	request := stored.Request(deadline.RequestID)
-	switch {
-	case request == nil || request.Closed():
-		return nil
-	case time.Now().Before(request.Deadline):
-		return l.send(ctx, queue.Requests, guard(deadline.Owner, request, deadline.Late))
-	}
-	pick := func(p *pass) []*record.Request {
-		return slices.DeleteFunc(p.record.Open(), func(open *record.Request) bool { return open.ID != request.ID })
-	}
-	return l.abort(ctx, deadline.Owner, timedOut(stored), pick, request)
 }
 
 // abort fails the picked requests and leaves any tidying to a later look. If that cannot be saved,

@@ -143,29 +143,6 @@ func (p *pass) successor(next *wait) []queue.Envelope {
 	return []queue.Envelope{queue.Message{Look: &look}.After(pause)}
 }
 
-// guardDeadlines sends, once for each open request, the messages that fail it if its chain has died.
-// There are several, because a second delivery of one would come after ServiceTimeout.
-func (p *pass) guardDeadlines(ctx context.Context) error {
-	for _, request := range p.record.Open() {
-		if request.Guarded {
-			continue
-		}
-		var guards []queue.Envelope
-		for _, late := range []time.Duration{time.Second, 10 * time.Second, 20 * time.Second} {
-			guards = append(guards, guard(p.record.Owner, request, late))
-		}
-		if err := p.send(ctx, queue.Requests, guards...); err != nil {
-			return err
-		}
-		request.Guarded = true
-	}
-	return nil
-}
-
-func guard(owner resource.Owner, request *record.Request, late time.Duration) queue.Envelope {
-	return queue.Message{Deadline: &queue.Deadline{Owner: owner, RequestID: request.ID, Late: late}}.After(time.Until(request.Deadline) + late)
-}
-
 // jitter spreads a pause by a quarter either way. It is a hash, so that a simulation can be replayed.
 func jitter(pause time.Duration, owner resource.Owner, now time.Time) time.Duration {
 	return pause * time.Duration(750+spread(owner.String()+now.Format(time.RFC3339Nano), 500)) / 1000

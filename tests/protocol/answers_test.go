@@ -207,15 +207,22 @@ func TestARequestWhoseWorkerDiesLateIsStillAnsweredInTime(t *testing.T) {
 	})
 }
 
-func TestTheDeadlineIsMetAlthoughTwoWorkersDieAnswering(t *testing.T) {
-	once(t, func(h *Harness, f fixtures.Fixture) {
-		began := time.Now()
-		inject(h, whileUnanswered(h, writing), world.Fault{Throttle: true})
-		kill(h, settings.WorkerFunction, whileUnanswered(h, func(call *world.Call) bool {
-			return time.Since(began) > 260*time.Second && time.Since(began) < 287*time.Second
-		}))
-		h.RollsBack(f.Stack(stack, f.Base, shortTimeout), "ServiceTimeout ran out")
-	})
+func TestTheDeadlineIsMetAlthoughWorkersKeepDying(t *testing.T) {
+	for name, c := range map[string]struct{ from, until time.Duration }{
+		"for most of the time that is left to answer": {260 * time.Second, 294 * time.Second},
+		"for minutes before the deadline":             {5 * time.Second, 265 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			once(t, func(h *Harness, f fixtures.Fixture) {
+				began := time.Now()
+				inject(h, whileUnanswered(h, writing), world.Fault{Throttle: true})
+				kill(h, settings.WorkerFunction, whileUnanswered(h, func(*world.Call) bool {
+					return time.Since(began) > c.from && time.Since(began) < c.until
+				}))
+				h.RollsBack(f.Stack(stack, f.Base, shortTimeout), "ServiceTimeout ran out")
+			})
+		})
+	}
 }
 
 func TestTheSweepWakesARequestWhoseMessagesAreLost(t *testing.T) {
