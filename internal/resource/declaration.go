@@ -82,6 +82,9 @@ func (k *Kind) checkRules(properties tree.Map) (faults tree.Faults) {
 			faults = append(faults, tree.Fault{Path: tree.Path{name}, Missing: true, Cause: "is required, unless " + name + "Ref or " + name + "Selector is given"})
 		}
 	}
+	if tags, _ := properties["Tags"].(tree.Map); len(tags) > maxOwnTags {
+		faults = append(faults, tree.Faultf("Tags", "has %d tags, and there is room for %d beside Mooring's two", len(tags), maxOwnTags))
+	}
 	if k.Check != nil {
 		faults = append(faults, k.Check(properties)...)
 	}

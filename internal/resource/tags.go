@@ -9,6 +9,9 @@ import (
 	"github.com/mooring/mooring/internal/tree"
 )
 
+// maxOwnTags leaves room for Mooring's two among the 50 that AWS and Azure take.
+const maxOwnTags = 48
+
 // tagsToObject turns a list of Key and Value into an object, in which each tag has a path of its own.
 func tagsToObject(properties tree.Map) (faults tree.Faults) {
 	if list, ok := properties["Tags"].([]any); ok {

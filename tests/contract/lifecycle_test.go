@@ -2,6 +2,7 @@ package contract
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/mooring/mooring/internal/sandbox"
 	. "github.com/mooring/mooring/internal/sandbox/sandboxtest"
 	"github.com/mooring/mooring/internal/tree"
+	"github.com/mooring/mooring/schemas"
 	"github.com/mooring/mooring/tests/fixtures"
 )
 
@@ -104,6 +106,26 @@ func TestBadPropertyFailsByNameAndTouchesNothing(t *testing.T) {
 		Equal(h, "writes of a create", h.WritesDuring(func() { h.RollsBack(f.Stack("first", f.Base, bad), "Colour", "Management.Drift") }), nil)
 		f.Deploy(h, stack, f.Base)
 		Equal(h, "writes of an update", h.WritesDuring(func() { h.RollsBack(f.Stack(stack, f.Changed, bad), "Colour", "Management.Drift") }), nil)
+	})
+}
+
+func TestThereIsRoomFor48Tags(t *testing.T) {
+	each(t, func(h *Harness, f fixtures.Fixture) {
+		if !f.Kind.Tagged {
+			return
+		}
+		tagged := func(count int) tree.Map {
+			object, list := tree.Map{}, []any{}
+			for i := range count {
+				object[strconv.Itoa(i)], list = "a", append(list, tree.Map{"Key": strconv.Itoa(i), "Value": "a"})
+			}
+			if schemas.For(f.Kind.Type).Properties["Tags"].Items == nil {
+				return With(f.Base, tree.Map{"Tags": object})
+			}
+			return With(f.Base, tree.Map{"Tags": list})
+		}
+		Equal(h, "writes", h.WritesDuring(func() { h.RollsBack(f.Stack("first", tagged(49)), "Tags: has 49 tags") }), nil)
+		f.Deploy(h, stack, tagged(48))
 	})
 }
 

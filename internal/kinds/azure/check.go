@@ -10,9 +10,6 @@ import (
 	"github.com/mooring/mooring/internal/tree"
 )
 
-// maxOwnTags is Azure's fifty, less Mooring's two.
-const maxOwnTags = 48
-
 // check holds a record to Azure's rules only. It may describe a service that ECS would refuse.
 func check(properties tree.Map) (faults tree.Faults) {
 	for _, rule := range []struct {
@@ -68,9 +65,6 @@ func segmentFault(text string, longest int, banned func(rune) bool) string {
 }
 
 func checkTags(tags tree.Map) (faults tree.Faults) {
-	if len(tags) > maxOwnTags {
-		faults = append(faults, tree.Faultf(tagsKey, "has %d tags; Azure takes 50, and two are Mooring's", len(tags)))
-	}
 	taken := map[string]string{resource.TagStackID: resource.TagStackID, resource.TagLogicalID: resource.TagLogicalID}
 	for _, key := range tree.Keys(tags) {
 		value, _ := tags[key].(string)

@@ -9,9 +9,6 @@ import (
 	"github.com/mooring/mooring/internal/tree"
 )
 
-// maxOwnTags leaves room among ECS's 50 for the two that show ownership.
-const maxOwnTags = 48
-
 // checker collects the faults of one service. A value that is not known may turn out to be anything, or
 // absent, so it breaks no rule.
 type checker struct {
@@ -58,7 +55,6 @@ func (c *checker) checkNames() {
 	name, named := c.properties["ServiceName"].(string)
 	c.refuse(named && name != "" && !validName(name), "ServiceName", "may have only letters, digits, hyphens and underscores")
 	tags, _ := c.properties["Tags"].(tree.Map)
-	c.refuse(len(tags) > maxOwnTags, "Tags", fmt.Sprintf("may have at most %d tags, because Mooring adds two to ECS's limit of 50", maxOwnTags))
 	for _, key := range tree.Keys(tags) {
 		c.refuse(strings.HasPrefix(strings.ToLower(key), "aws:"), "Tags", fmt.Sprintf("the tag %q starts with aws:, which is reserved", key))
 	}

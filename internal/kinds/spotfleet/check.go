@@ -10,11 +10,7 @@ import (
 	"github.com/mooring/mooring/internal/tree"
 )
 
-const (
-	maxUserData = 16 << 10
-	// maxTags leaves room, in EC2's 50, for the two that say who owns the fleet.
-	maxTags = 48
-)
+const maxUserData = 16 << 10
 
 // check applies the rules that EC2 documents, and leaves the rest to EC2.
 func check(properties tree.Map) tree.Faults {
@@ -35,9 +31,6 @@ func check(properties tree.Map) tree.Faults {
 	}
 	for path, template := range items(properties, templatesPath) {
 		faults = append(faults, checkTemplate(path, template)...)
-	}
-	if tags, _ := properties["Tags"].(tree.Map); len(tags) > maxTags {
-		faults = append(faults, tree.Faultf("Tags", "the fleet has %d tags, and there is room for %d beside Mooring's two", len(tags), maxTags))
 	}
 	return faults
 }
