@@ -27,7 +27,7 @@ func (d driver) plan(ctx context.Context, r resource.Resource, update resource.U
 		return nil, false, err
 	}
 	if controller != controllerOf(update.Seen.Properties) && update.Seen.Busy {
-		return nil, false, resource.RetryFor(settling, errors.New("its controller cannot change during a deployment"))
+		return nil, false, resource.RetryFor(resource.UntilDeadline, errors.New("its controller cannot change during a deployment"))
 	}
 	fields = tree.Map{}
 	for _, change := range update.Changes {
@@ -35,6 +35,9 @@ func (d driver) plan(ctx context.Context, r resource.Resource, update resource.U
 		if key := change.Path[0]; !owned && !change.Path.Within(fixedKeys...) && !change.Path.Within("Tags", forceKey, launchKey, strategyKey) {
 			tree.Set(fields, tree.Path{key}, wholeValue(key, after, r.Desired, update))
 		}
+	}
+	if unties(update) {
+		delete(fields, "DeploymentController")
 	}
 	if controller != "" || !update.Changes.Touch(launchKey, strategyKey) {
 		return fields, force, nil
@@ -50,6 +53,17 @@ func (d driver) plan(ctx context.Context, r resource.Resource, update resource.U
 		delete(fields, platformKey)
 	}
 	return fields, force, nil
+}
+
+// unties reports whether an update leaves ECS's own controller, and gives up a feature that forbids that.
+// ECS is not known to take both in one call, so the move follows in another.
+func unties(update resource.Update) bool {
+	tied := func(service tree.Map) bool {
+		return isOn(service, connectKey+".Enabled") || hasItems(service, "VpcLatticeConfigurations") || isOn(service, breakerKey+".Enable") ||
+			isOn(service, rolloutKey+".Alarms.Enable") || cmp.Or(tree.Text(service, rolloutKey+".Strategy"), "ROLLING") != "ROLLING"
+	}
+	before, after := update.Seen.Properties, outcome(update)
+	return controllerOf(before) == "" && controllerOf(after) != "" && tied(before) && !tied(after)
 }
 
 // CheckUpdate refuses to force a deployment that is not ECS's to start.

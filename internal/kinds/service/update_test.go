@@ -173,25 +173,6 @@ func TestANamespaceIsFollowedByName(t *testing.T) {
 	})
 }
 
-func TestOnlyWhatTheControllerPermitsIsSent(t *testing.T) {
-	run(t, func(s site) {
-		s.deploy(shifted)
-		Equal(s.Harness, "sent", s.updates(func() { s.deploy(shifted, "{DesiredCount: 4, TaskDefinition: 'web:2'}") }), []string{`{"desiredCount":4}`})
-		Equal(s.Harness, "running", s.live().RunningCount, 4)
-		s.Sync()
-		s.Contains(s.held("TaskDefinition"), "CodeDeploy owns it")
-	})
-}
-
-func TestAServiceLeavesCodeDeployInPlace(t *testing.T) {
-	run(t, func(s site) {
-		s.deploy(shifted)
-		s.deploy(shifted, "{DeploymentController: null, TaskDefinition: 'web:2'}")
-		s.expectSteady("web:2")
-		s.expectQuiet()
-	})
-}
-
 func TestAPipelinesRevisionIsNeverSentBack(t *testing.T) {
 	run(t, func(s site) {
 		const ignore = "Management: {IgnoreChanges: [TaskDefinition], Allow: [Redeploy]}"

@@ -78,6 +78,10 @@ func (d driver) Update(ctx context.Context, r resource.Resource, update resource
 	if err != nil {
 		return resource.Written{}, failure("update", at, err)
 	}
+	if unties(update) {
+		halfDone := resource.Verdict{Patience: resource.UntilDeadline, Unsure: true}
+		return resource.Written{}, resource.WithVerdict(halfDone, failure("update", at, errors.New("it is giving up the features that need ECS's own controller")))
+	}
 	if n.await(primaryOf(*out.Service)); fields[connectKey] != nil {
 		n.bindNamespace(*out.Service, fields)
 	}

@@ -80,6 +80,8 @@ func checkController(s *service, fields, sent tree.Map) error {
 		return invalid("The deployment controller cannot be changed to CODE_DEPLOY.")
 	case from != to && from != external && s.deployments[0].state == inProgress:
 		return invalid("The deployment controller cannot be changed during a deployment.")
+	case from == rolling && to != rolling && (needsRolling(s.fields()) || needsRolling(fields)):
+		return invalid("The deployment controller cannot be changed while the service uses Service Connect, VPC Lattice, alarms, the circuit breaker or the BLUE_GREEN strategy.")
 	case to != rolling && sent["forceNewDeployment"] == true:
 		return invalid("Cannot force a new deployment on services with a %s deployment controller.", to)
 	}
@@ -89,4 +91,15 @@ func checkController(s *service, fields, sent tree.Map) error {
 		}
 	}
 	return nil
+}
+
+// needsRolling reports whether a service uses something that ties it to ECS's own controller. The documents do not
+// say whether one request may both give that up and move, so it may not.
+func needsRolling(fields tree.Map) bool {
+	switches := []string{"serviceConnectConfiguration.enabled", "deploymentConfiguration.alarms.enable", "deploymentConfiguration.deploymentCircuitBreaker.enable"}
+	return has(fields, "vpcLatticeConfigurations") || tree.Text(fields, "deploymentConfiguration.strategy") == "BLUE_GREEN" ||
+		slices.ContainsFunc(switches, func(dotted string) bool {
+			on, _ := tree.At[bool](fields, dotted)
+			return on
+		})
 }

@@ -80,6 +80,21 @@ func TestAServiceKeepsItsProviderInUse(t *testing.T) {
 	})
 }
 
+func TestAServiceGivesUpServiceConnectBeforeItLeavesItsController(t *testing.T) {
+	run(t, func(f *fixture) {
+		in := web("a")
+		in.ServiceConnectConfiguration = &types.ServiceConnectConfiguration{Enabled: true, Namespace: new("shop")}
+		must(f.CreateService(f.Context(), in))
+		outside, off := &types.DeploymentController{Type: "EXTERNAL"}, &types.ServiceConnectConfiguration{}
+		time.Sleep(time.Minute)
+		f.expect(f.updateWeb(sdk.UpdateServiceInput{DeploymentController: outside}), "Service Connect")
+		f.expect(f.updateWeb(sdk.UpdateServiceInput{DeploymentController: outside, ServiceConnectConfiguration: off}), "Service Connect")
+		f.expect(f.updateWeb(sdk.UpdateServiceInput{ServiceConnectConfiguration: off}), "")
+		time.Sleep(time.Minute)
+		f.expect(f.updateWeb(sdk.UpdateServiceInput{DeploymentController: outside}), "")
+	})
+}
+
 func TestCodeDeployKeepsItsFieldsToItself(t *testing.T) {
 	run(t, func(f *fixture) {
 		in := web("a")
