@@ -16,6 +16,9 @@ const (
 	// maxValues and maxExpanded bound the values and the text of a template with its aliases written out.
 	maxValues   = 250_000
 	maxExpanded = 16 << 20
+	// maxMembers bounds one section, and maxCells all the mappings. Each of those costs far more than its values.
+	maxMembers = 20_000
+	maxCells   = 50_000
 	// placeholderValues is how many values a ${Name} counts as.
 	placeholderValues = 3
 	// maxMarks bounds what the YAML parser, which has no limit of its own, is given to build.

@@ -61,6 +61,7 @@ type Template struct {
 	resources  map[string]Resource
 	conditions map[string]*yaml.Node
 	mappings   map[[3]string]*yaml.Node
+	cells      int
 }
 
 // Parameter is a declared parameter.
@@ -155,7 +156,11 @@ func (t *Template) readSections(root *yaml.Node) error {
 		if section.Value.Kind != yaml.MappingNode {
 			return t.Errorf(section.Value, "%s must be a map", section.Name)
 		}
-		for _, entry := range Entries(section.Value) {
+		members := Entries(section.Value)
+		if len(members) > maxMembers {
+			return t.Errorf(section.Key, "%s has %d members, and the limit is %d", section.Name, len(members), maxMembers)
+		}
+		for _, entry := range members {
 			if strings.HasPrefix(entry.Name, "Fn::") || section.Name != "Mappings" && Lookup(entry.Value, "Fn::Transform") != nil {
 				t.Transformed, t.Generates = true, true
 				if section.Name == "Resources" {
@@ -194,6 +199,9 @@ func (t *Template) readMapping(mapping Entry) error {
 	for _, row := range Entries(mapping.Value) {
 		t.Transformed = t.Transformed || t.rewrites(row.Name)
 		for _, cell := range Entries(row.Value) {
+			if t.cells++; t.cells > maxCells {
+				return t.Errorf(mapping.Key, "the mappings hold more than %d values", maxCells)
+			}
 			t.Transformed = t.Transformed || t.rewrites(cell.Name)
 			t.mappings[[3]string{mapping.Name, row.Name, cell.Name}] = cell.Value
 			t.mappings[[3]string{mapping.Name, anyRow, cell.Name}] = cell.Value

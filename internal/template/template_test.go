@@ -54,6 +54,13 @@ func TestAFaultyFileIsRefusedWithItsPlace(t *testing.T) {
 	for i := 1; i < 12; i++ {
 		fmt.Fprintf(&aliases, "l%d: &l%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*l%d,", i-1), 10))
 	}
+	members := func(count int) string {
+		var text strings.Builder
+		for i := range count {
+			fmt.Fprintf(&text, "K%d: v, ", i)
+		}
+		return "{" + text.String() + "}"
+	}
 	for _, c := range []struct{ source, want string }{
 		{"# nothing\n", "t: the template is empty"},
 		{"Description: x", "t:1:1: the template has no Resources section"},
@@ -78,6 +85,8 @@ func TestAFaultyFileIsRefusedWithItsPlace(t *testing.T) {
 		{"a: {{resolve:ssm:x}}", "t:1:5: a key must be text"},
 		{"a: " + strings.Repeat("[", 70) + strings.Repeat("]", 70), "t:1:68: the template nests deeper than 64"},
 		{`{"a":` + strings.Repeat("[", 70) + strings.Repeat("]", 70) + "}", "t:1:70: the template nests deeper than 64"},
+		{"Resources: " + members(20_001), "t:1:1: Resources has 20001 members, and the limit is 20000"},
+		{"Resources: {}\nMappings: {M: {row: " + members(50_001) + "}}", "t:2:12: the mappings hold more than 50000 values"},
 		{"a: &a [*a]", "t:1:8: the template nests deeper than 64"},
 		{aliases.String(), "more than 250000 values"},
 		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 20) + "]", "expands to more than 16 MiB"},
