@@ -72,7 +72,9 @@ func (p *pass) admit(ctx context.Context, request *record.Request) error {
 	if request.Action != record.Delete && stack.Advancing() && !request.Issued.Add(time.Second).After(stack.Operation) {
 		return errors.New("the request is from an earlier operation of the stack")
 	}
-	if p.mayHaveTurnedBack(stack, request) {
+	if doubtful, err := p.mayHaveTurnedBack(ctx, stack, request); err != nil {
+		return err
+	} else if doubtful {
 		return resource.RetryFor(resource.UntilDeadline, errors.New("the stack does not show yet whether it is rolling back"))
 	}
 	request.Stack = &stack
@@ -97,12 +99,19 @@ func (p *pass) supersede(request *record.Request) {
 }
 
 // mayHaveTurnedBack reports whether a stack that seems to be advancing has sent what looks like a
-// rollback: a Delete, or a second request in one operation. A fresh read can then be a stale one.
-func (p *pass) mayHaveTurnedBack(stack stacks.Stack, request *record.Request) bool {
+// rollback: a Delete, or a second request in one operation. The read can then be a stale one, and is
+// believed only after a wait, and if the stack's events agree.
+func (p *pass) mayHaveTurnedBack(ctx context.Context, stack stacks.Stack, request *record.Request) (bool, error) {
 	second := slices.ContainsFunc(p.record.Requests, func(other *record.Request) bool {
 		return other.Stack != nil && other.Action != record.Delete && other.Stack.Operation.Equal(stack.Operation)
 	})
-	return stack.Advancing() && (second || request.Action == record.Delete) && p.waited() < stackLag
+	switch {
+	case !stack.Advancing(), !second && request.Action != record.Delete:
+		return false, nil
+	case p.waited() < stackLag:
+		return true, nil
+	}
+	return p.Stacks.MovedOn(ctx, stack)
 }
 
 func sends(stack stacks.Stack, action record.Action) bool {

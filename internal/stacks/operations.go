@@ -23,12 +23,16 @@ const (
 
 // SucceededSince reports whether the operation that began at a moment, or a later one, is known to have succeeded.
 func (c *Client) SucceededSince(ctx context.Context, stackID string, began time.Time) (bool, error) {
-	statuses, _, err := c.statusesSince(ctx, stackID, began, func(event types.StackEvent) bool {
-		return aws.ToString(event.PhysicalResourceId) == stackID
-	})
+	statuses, err := c.ownStatusesSince(ctx, stackID, began)
 	// A nested stack waits in its cleanup for the rest of its parent's update, and may be rolled back from there.
 	cleaningUp := len(statuses) > 0 && statuses[len(statuses)-1] == "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS"
 	return cleaningUp || slices.Contains(statuses, "CREATE_COMPLETE") || slices.Contains(statuses, "UPDATE_COMPLETE"), err
+}
+
+// MovedOn reports whether a stack's events show a later status than a read of it gave.
+func (c *Client) MovedOn(ctx context.Context, stack Stack) (bool, error) {
+	statuses, err := c.ownStatusesSince(ctx, stack.ID, stack.Operation)
+	return len(statuses) > 0 && statuses[len(statuses)-1] != stack.Status, err
 }
 
 // GaveUp reports whether the operation that began at a moment counted a resource's Create or Update as
@@ -44,6 +48,13 @@ func (c *Client) GaveUp(ctx context.Context, owner resource.Owner, began time.Ti
 	})
 	kept := len(statuses) > 1 && statuses[1] == "DELETE_SKIPPED"
 	return complete && len(statuses) > 0 && (statuses[0] == "CREATE_FAILED" || statuses[0] == "UPDATE_FAILED") && !kept, err
+}
+
+func (c *Client) ownStatusesSince(ctx context.Context, stackID string, since time.Time) ([]string, error) {
+	statuses, _, err := c.statusesSince(ctx, stackID, since, func(event types.StackEvent) bool {
+		return aws.ToString(event.PhysicalResourceId) == stackID
+	})
+	return statuses, err
 }
 
 // statusesSince gives the status of each picked event after a moment, oldest first, and whether the search reached that far back.

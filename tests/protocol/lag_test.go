@@ -169,3 +169,17 @@ func TestTwoSharesDoNotLeaveAProviderToEachOther(t *testing.T) {
 		Equal(h, "the cluster", fixtures.ReadProviders(h, "main"), "[FARGATE reserved] []")
 	})
 }
+
+func TestAStackThatHidesItsRollbackForAMinuteStillLosesItsCancelledCreate(t *testing.T) {
+	each(t, func(h *Harness, f fixtures.Fixture) {
+		h.DropEvents(true)
+		began := time.Now()
+		inject(h, func(call *world.Call) bool { return answering(call) && time.Since(began) < 4*time.Second },
+			world.Fault{Err: world.Errorf("InternalError", "try again").WithStatus(500)})
+		inject(h, func(call *world.Call) bool {
+			return call.Operation == "DescribeStacks" && time.Since(began) > 2*time.Second && time.Since(began) < time.Minute
+		}, world.Fault{Stale: true})
+		h.RollsBack(Stack(stack, withFailingSibling(h, f.Resources(f.Base))))
+		expectNothingLeft(h, f)
+	})
+}
