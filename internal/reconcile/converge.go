@@ -214,6 +214,8 @@ func (p *pass) succeed(ctx context.Context, request *record.Request, s situation
 	}
 	if in.Applied == nil || in.Applied.Request != in.Goal.Request {
 		in.Earlier = in.Applied
+	} else if s.rollingBack && len(in.Tried) > 0 {
+		in.Earlier = &record.Goal{Desired: in.Tried[0]} // A lagging read may still show it.
 	}
 	in.Applied, in.Tried, in.Start, in.ReportedAs = in.Goal, nil, nil, in.ID
 	in.Aim(nil)

@@ -34,7 +34,7 @@ type Incarnation struct {
 	// Undo is what to restore if its adoption falls through. It is nil once that can no longer happen.
 	Undo tree.Map `json:",omitzero"`
 
-	// Goal is being worked towards. Applied last succeeded, and Earlier did before that.
+	// Goal is being worked towards. Applied last succeeded, and Earlier is the one that it replaced or rolled back.
 	Goal    *Goal `json:",omitempty"`
 	Applied *Goal `json:",omitempty"`
 	Earlier *Goal `json:",omitempty"`

@@ -183,3 +183,22 @@ func TestAStackThatHidesItsRollbackForAMinuteStillLosesItsCancelledCreate(t *tes
 		expectNothingLeft(h, f)
 	})
 }
+
+func TestARollbackDoesNotRestoreWhatALaggingReadShowedOfACancelledUpdate(t *testing.T) {
+	each(t, func(h *Harness, f fixtures.Fixture) {
+		id := f.Deploy(h, stack, f.Changed)
+		before := f.Read(h, id)
+		h.Pass(time.Hour)
+		inject(h, first(1, writing), world.Fault{ReplyLatency: 2 * time.Second})
+		h.Start(f.Stack(stack, f.Base))
+		h.Pass(time.Second)
+		cancelUpdate(h)
+		h.Wait(stack)
+		h.Pass(time.Minute)
+
+		began := time.Now()
+		inject(h, func(call *world.Call) bool { return reading(call) && time.Since(began) < 100*time.Millisecond }, world.Fault{Stale: true})
+		h.RollsBack(Stack(stack, h.Failing(f.Resources(f.Base))))
+		Equal(h, "the resource", f.Read(h, id), before)
+	})
+}
