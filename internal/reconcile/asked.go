@@ -91,7 +91,10 @@ func (s situation) mayShowEarlier(path tree.Path, live any) bool {
 	if s.in.Earlier == nil || !s.mayLagAt(path) {
 		return false
 	}
-	earlier, _ := tree.Get(s.in.Earlier.Desired, path)
+	earlier, declared := tree.Get(s.in.Earlier.Desired, path)
+	if !declared {
+		return s.kind.Rules.Equal(path, nil, live)
+	}
 	return s.kind.Rules.Covers(path, earlier, live)
 }
 

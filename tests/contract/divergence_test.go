@@ -92,16 +92,18 @@ func (o outsider) drift(s story) {
 	o.expectNoWrite("repair")
 }
 
-// deploy goes from one template to another twice: in a stack operation that fails, and in one that need not.
+// deploy goes from one template to another: in a stack operation that fails, in its retry, and in one that need not fail.
 func (o outsider) deploy(what string, s story, from, to version) (succeeded bool) {
 	template, before := s.template(to, o.id), o.read()
 	earlier, later := o.declared(from), o.declared(to)
-	if outcome := o.Try(Stack(stack, o.Failing(o.f.Resources(template)))); outcome.Status != "UPDATE_ROLLBACK_COMPLETE" {
-		o.T.Fatalf("failed %s: the stack is %s\n%s", what, outcome.Status, outcome.Reasons())
+	for _, failed := range []string{"failed " + what, "retried " + what} {
+		if outcome := o.Try(Stack(stack, o.Failing(o.f.Resources(template)))); outcome.Status != "UPDATE_ROLLBACK_COMPLETE" {
+			o.T.Fatalf("%s: the stack is %s\n%s", failed, outcome.Status, outcome.Reasons())
+		}
+		o.Pass(time.Minute)
+		o.expectKept(failed, before, o.beyondRollback(before, earlier, later))
+		o.expectNoWrite(failed)
 	}
-	o.Pass(time.Minute)
-	o.expectKept("failed "+what, before, o.beyondRollback(before, earlier, later))
-	o.expectNoWrite("failed " + what)
 
 	o.Pass(10 * time.Minute)
 	before = o.read()
