@@ -21,9 +21,9 @@ func TestRareStoriesLoseNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		f fixtures.Fixture
 		// Each is laid over the fixture's Base. A resource that is made is then adopted.
-		made, first, edited, second string
-		ignoredFirst, initSecond    []string
-		repaired                    bool
+		made, first, edited, second             string
+		ignoredFirst, ignoredSecond, initSecond []string
+		repaired                                bool
 	}{
 		"an edited list comes back": {
 			f: service, first: distinct, edited: "{LaunchType: EC2, PlacementConstraints: [{Type: memberOf, Expression: a}]}", second: "LaunchType: EC2",
@@ -65,13 +65,18 @@ func TestRareStoriesLoseNothing(t *testing.T) {
 		"an adopted share keeps a strategy that it never had": {
 			f: providers, made: "{}", first: shared, second: "{Sharing: Additive, DefaultCapacityProviderStrategy: [{CapacityProvider: FARGATE}]}",
 		},
+		"a replacement takes an ignored block with the defaults that it requires": {
+			f: service, edited: "DeploymentConfiguration: {DeploymentCircuitBreaker: {Enable: true, Rollback: true, ThresholdConfiguration: {Type: BOUNDED_PERCENT, Value: 9}}}",
+			second: "{Cluster: other, DeploymentConfiguration: {MaximumPercent: 200}}", ignoredSecond: []string{"DeploymentConfiguration"},
+		},
 		"a tag comes back from another spelling": {f: azure, second: "Tags: {TEAM: checkout}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			over := func(text string) tree.Map { return Overlay(c.f.Base, text) }
 			s := story{
 				Made: over(c.made), Adopted: c.made != "", Edited: over(c.edited), Repaired: c.repaired,
-				First: version{Properties: over(c.first), LetGo: c.ignoredFirst}, Second: version{Properties: over(c.second), LetGo: c.initSecond, InitOnly: true},
+				First:  version{Properties: over(c.first), LetGo: c.ignoredFirst},
+				Second: version{Properties: over(c.second), LetGo: append(c.ignoredSecond, c.initSecond...), InitOnly: c.initSecond != nil},
 			}
 			Run(t, deaf, func(h *Harness) { s.play(h, c.f) })
 		})

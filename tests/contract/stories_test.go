@@ -27,6 +27,9 @@ type story struct {
 	Repaired bool
 }
 
+// GoString is how a failure shows the story.
+func (s story) GoString() string { return tree.JSON(s) }
+
 // version is one of a story's templates.
 type version struct {
 	Properties tree.Map
@@ -57,7 +60,7 @@ func drawVersion(t *rapid.T, f fixtures.Fixture, properties tree.Map, before []s
 	v := version{Properties: properties, InitOnly: rapid.Bool().Draw(t, "init only")}
 	for _, key := range tree.Keys(properties) {
 		// Tags that a template may write in two places are let go in neither.
-		held := slices.Contains(placing, key) || key == "Tags" && f.Kind.GatherTags != nil
+		held := slices.Contains(placing, key) || f.Kind.GatherTags != nil && (key == "Tags" || tree.Has(properties, key+".TagSpecifications"))
 		if rare := rapid.IntRange(0, 7).Draw(t, "let go") == 5; !held && rare != slices.Contains(before, key) {
 			v.LetGo = append(v.LetGo, key)
 		}
