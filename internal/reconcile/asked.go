@@ -23,7 +23,7 @@ func (s situation) asked(before, wanted tree.Map) diff.Changes {
 		case s.rollingBack && (within(change.Path, s.in.Spared) || s.irreversible(change)):
 			return false
 		case change.Removed:
-			return !s.wasLetGo(change.Path, change.From)
+			return s.rollsBackToLetGo(change.Path) || !s.wasLetGo(change.Path, change.From)
 		}
 		return change.From != nil || s.needed(change) || len(s.replacing(before, diff.Changes{change})) == 0
 	})
@@ -100,9 +100,22 @@ func (s situation) mayShowEarlier(path tree.Path, live any) bool {
 
 // restoring is what a rollback returns to: what was live, rather than what the template said.
 func (s situation) restoring(wanted tree.Map) tree.Map {
-	if !s.rollingBack || len(s.in.Displaced) == 0 {
+	if !s.rollingBack || !s.in.Established() {
 		return wanted
+	}
+	wanted = tree.Clone(wanted)
+	for _, undone := range append([]tree.Map{s.in.Applied.Desired}, s.in.Tried...) {
+		// Where the earlier template has let go, wanted is what is live now, with whatever the update added.
+		for _, change := range s.kind.Rules.Between(undone, s.in.Goal.Desired) {
+			if change.Removed && s.rollsBackToLetGo(change.Path) && !within(change.Path, s.in.Spared) {
+				tree.Set(wanted, change.Path, nil)
+			}
+		}
 	}
 	restored, _ := diff.Rules{}.Fill(s.in.Displaced, wanted)
 	return restored
+}
+
+func (s situation) rollsBackToLetGo(path tree.Path) bool {
+	return s.rollingBack && within(path, s.in.Goal.Ignored())
 }

@@ -96,13 +96,15 @@ func (o outsider) drift(s story) {
 func (o outsider) deploy(what string, s story, from, to version) (succeeded bool) {
 	template, before := s.template(to, o.id), o.read()
 	earlier, later := o.declared(from), o.declared(to)
+	free := o.beyondRollback(before, earlier, later)
 	for _, failed := range []string{"failed " + what, "retried " + what} {
 		if outcome := o.Try(Stack(stack, o.Failing(o.f.Resources(template)))); outcome.Status != "UPDATE_ROLLBACK_COMPLETE" {
 			o.T.Fatalf("%s: the stack is %s\n%s", failed, outcome.Status, outcome.Reasons())
 		}
 		o.Pass(time.Minute)
-		o.expectKept(failed, before, o.beyondRollback(before, earlier, later))
+		o.expectKept(failed, before, free)
 		o.expectNoWrite(failed)
+		free = append(free, o.likeALaggingRead(before, earlier, later)...)
 	}
 
 	o.Pass(10 * time.Minute)
@@ -185,6 +187,18 @@ func (o outsider) beyondRollback(live, earlier, later tree.Map) (paths []tree.Pa
 	for _, change := range o.f.Kind.Rules.Drift(earlier, live) {
 		if change.From == nil || earlier["Sharing"] == "Additive" && lacksShare(change) {
 			paths = append(paths, o.reach(live, nil, pick(earlier, change.Path))...)
+		}
+	}
+	return paths
+}
+
+// likeALaggingRead lists the drifts that agree with the template that has just been rolled back. A retry's rollback takes the earlier template's word there.
+func (o outsider) likeALaggingRead(live, earlier, later tree.Map) (paths []tree.Path) {
+	rules := o.f.Kind.Rules
+	for _, change := range rules.Drift(earlier, live) {
+		undone, _ := tree.Get(later, change.Path)
+		if rules.Equal(change.Path, undone, change.From) || undone != nil && rules.Covers(change.Path, undone, change.From) {
+			paths = append(paths, change.Path)
 		}
 	}
 	return paths

@@ -69,7 +69,8 @@ func TestRareStoriesLoseNothing(t *testing.T) {
 			f: service, edited: "DeploymentConfiguration: {DeploymentCircuitBreaker: {Enable: true, Rollback: true, ThresholdConfiguration: {Type: BOUNDED_PERCENT, Value: 9}}}",
 			second: "{Cluster: other, DeploymentConfiguration: {MaximumPercent: 200}}", ignoredSecond: []string{"DeploymentConfiguration"},
 		},
-		"a tag comes back from another spelling": {f: azure, second: "Tags: {TEAM: checkout}"},
+		"a tag that was added to ignored ones goes again": {f: service, second: "Tags: [{Key: added, Value: a}]", ignoredFirst: []string{"Tags"}},
+		"a tag comes back from another spelling":          {f: azure, second: "Tags: {TEAM: checkout}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			over := func(text string) tree.Map { return Overlay(c.f.Base, text) }
