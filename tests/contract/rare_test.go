@@ -49,6 +49,10 @@ func TestRareStoriesLoseNothing(t *testing.T) {
 		"a namespace keeps its name through a rollback": {
 			f: service, first: "ServiceConnectConfiguration: {Enabled: true, Namespace: shop.local}", repaired: true,
 		},
+		"a namespace keeps its name through the rollback of an ARN": {
+			f: service, first: "ServiceConnectConfiguration: {Enabled: true, Namespace: shop.local}", repaired: true,
+			second: "ServiceConnectConfiguration: {Enabled: true, Namespace: 'arn:aws:servicediscovery:us-east-1:123456789012:namespace/ns-a'}",
+		},
 		"an initial configuration of the other sort replaces a fleet": {
 			f: fixtures.DeadlineFleet(), initSecond: []string{"Configuration"},
 			second: "Configuration: {CustomerManaged: {Mode: NO_SCALING, WorkerCapabilities: {CpuArchitectureType: x86_64, OsFamily: LINUX, VCpuCount: {Min: 1}, MemoryMiB: {Min: 512}}}}",

@@ -100,11 +100,11 @@ func (n notes) bindNamespace(service types.Service, declared tree.Map) {
 	}
 }
 
-// nameNamespace puts a name in place of the live ARN, unless the template uses ARNs. One that has dropped
-// the namespace may be rolled back to its name.
+// nameNamespace puts a name in place of the live ARN, unless the template gives that ARN. One that has dropped
+// or changed the namespace may be rolled back to its name.
 func (n notes) nameNamespace(live, desired tree.Map) {
-	declared := tree.Text(desired, namespaceKey)
-	if !strings.HasPrefix(declared, "arn:") && n[memoNamespaceARN] != "" && n[memoNamespace] != "" && tree.Text(live, namespaceKey) == n[memoNamespaceARN] {
+	arn := tree.Text(live, namespaceKey)
+	if arn != tree.Text(desired, namespaceKey) && arn != "" && arn == n[memoNamespaceARN] && n[memoNamespace] != "" {
 		tree.Set(live, tree.ParsePath(namespaceKey), n[memoNamespace])
 	}
 }
