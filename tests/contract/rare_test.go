@@ -53,6 +53,10 @@ func TestRareStoriesLoseNothing(t *testing.T) {
 			f: service, first: "ServiceConnectConfiguration: {Enabled: true, Namespace: shop.local}", repaired: true,
 			second: "ServiceConnectConfiguration: {Enabled: true, Namespace: 'arn:aws:servicediscovery:us-east-1:123456789012:namespace/ns-a'}",
 		},
+		"a connector is drift where none is declared": {
+			f: service, first: "GatewayConnectors: []", edited: "GatewayConnectors: [{PortName: http}]", repaired: true,
+			second: "{GatewayConnectors: [], Monitoring: {MetricConfigurations: [{MetricNames: [CPUUtilization], ResolutionSeconds: 20}]}}",
+		},
 		"an initial configuration of the other sort replaces a fleet": {
 			f: fixtures.DeadlineFleet(), initSecond: []string{"Configuration"},
 			second: "Configuration: {CustomerManaged: {Mode: NO_SCALING, WorkerCapabilities: {CpuArchitectureType: x86_64, OsFamily: LINUX, VCpuCount: {Min: 1}, MemoryMiB: {Min: 512}}}}",

@@ -3,6 +3,7 @@ package service
 import (
 	"maps"
 	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -174,5 +175,5 @@ func (n notes) namePlatform(live tree.Map) {
 }
 
 func declaresRevision(properties tree.Map) bool {
-	return properties["Monitoring"] != nil || hasItems(properties, "GatewayConnectors")
+	return slices.ContainsFunc(revisionKeys, func(key string) bool { return properties[key] != nil })
 }
