@@ -95,8 +95,8 @@ func (o outsider) drift(s story) {
 // deploy goes from one template to another: in a stack operation that fails, in its retry, and in one that need not fail.
 func (o outsider) deploy(what string, s story, from, to version) (succeeded bool) {
 	template, before := s.template(to, o.id), o.read()
-	earlier, later := o.declared(from), o.declared(to)
-	free := o.beyondRollback(before, earlier, later)
+	earlier, later, written := o.declared(from), o.declared(to), o.declared(version{Properties: from.Properties})
+	free := o.beyondRollback(before, written, later)
 	for _, failed := range []string{"failed " + what, "retried " + what} {
 		if outcome := o.Try(Stack(stack, o.Failing(o.f.Resources(template)))); outcome.Status != "UPDATE_ROLLBACK_COMPLETE" {
 			o.T.Fatalf("%s: the stack is %s\n%s", failed, outcome.Status, outcome.Reasons())
@@ -119,12 +119,12 @@ func (o outsider) deploy(what string, s story, from, to version) (succeeded bool
 	case plan.Effect != reconcile.Refused && reasons != "" && len(writes) == 0:
 		o.T.Errorf("%s: the plan was %s, but it was refused: %s", what, plan.Effect, reasons)
 	case reasons != "":
-		o.expectKept("refused "+what, before, o.beyondRollback(before, earlier, later))
+		o.expectKept("refused "+what, before, o.beyondRollback(before, written, later))
 	case (plan.Effect == reconcile.Replaced) != (o.Current(stack, fixtures.LogicalID).ID != o.id), plan.Effect == reconcile.Unchanged && len(writes) > 0:
 		o.T.Errorf("%s: the plan was %s, but it wrote %v", what, plan.Effect, writes)
 	case plan.Effect != reconcile.Replaced:
 		o.expectKept(what, before, o.reach(before, earlier, later))
-		o.expectLive(what, o.declared(version{Properties: from.Properties}), later)
+		o.expectLive(what, written, later)
 	}
 	// What is no longer let go is drift now.
 	if !slices.Equal(s.First.LetGo, to.LetGo) {

@@ -2,8 +2,8 @@ package service
 
 import (
 	"maps"
-	"strconv"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
