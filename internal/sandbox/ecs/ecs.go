@@ -42,6 +42,8 @@ type region struct {
 	families  map[string]*family
 	// tags has an entry, by ARN, for everything that can be tagged.
 	tags map[string]map[string]string
+	// namespaces are the names of Cloud Map's, by ARN.
+	namespaces map[string]string
 }
 
 // The documented token buckets.
@@ -69,7 +71,7 @@ func New(w *world.World, options Options) *ECS {
 		return &region{
 			Scope: scope, world: w, options: options,
 			clusters: map[string]*cluster{}, providers: map[string]*capacityProvider{},
-			families: map[string]*family{}, tags: map[string]map[string]string{},
+			families: map[string]*family{}, tags: map[string]map[string]string{}, namespaces: map[string]string{},
 		}
 	})
 	w.Register(world.Service{Name: "ecs", Protocol: world.JSON11, Operations: map[string]world.Operation{

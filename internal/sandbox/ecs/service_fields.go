@@ -242,13 +242,16 @@ func (r *region) completeServiceConnect(c *cluster, fields tree.Map) {
 		return
 	}
 	namespace := cmp.Or(tree.Text(connect, "namespace"), c.Name)
-	if !strings.HasPrefix(namespace, "arn:") {
-		connect["namespace"] = r.ARN("servicediscovery", "namespace/ns-"+tree.Digest(namespace)[:16])
+	if strings.HasPrefix(namespace, "arn:") {
+		namespace = cmp.Or(r.namespaces[namespace], path.Base(namespace))
+	} else {
+		arn := r.ARN("servicediscovery", "namespace/ns-"+tree.Digest(namespace)[:16])
+		connect["namespace"], r.namespaces[arn] = arn, namespace
 	}
 	for _, item := range tree.Items[tree.Map](connect, "services") {
 		setDefaults(item, tree.Map{"discoveryName": item["portName"]})
 		for _, alias := range tree.Items[tree.Map](item, "clientAliases") {
-			setDefaults(alias, tree.Map{"dnsName": tree.Text(item, "discoveryName") + "." + path.Base(namespace)})
+			setDefaults(alias, tree.Map{"dnsName": tree.Text(item, "discoveryName") + "." + namespace})
 		}
 	}
 }
