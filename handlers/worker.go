@@ -37,12 +37,15 @@ func (w Worker) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	if event.RequestPayload == nil {
 		return json.Marshal(w.handleBatch(ctx, event.Records))
 	}
-	owner, request, _ := decodeRequest(event.RequestPayload)
+	owner, request, fault := decodeRequest(event.RequestPayload)
 	if request.ID == "" {
 		return nil, nil
 	}
+	if fault != nil {
+		return nil, w.Loop.Abort(ctx, owner, request, fault.Error())
+	}
 	reason := fmt.Sprintf("Mooring's provider function could not finish the request (%s); see its log", event.RequestContext.Condition)
-	return nil, w.Loop.Abort(ctx, owner, request, reason)
+	return nil, w.Loop.Rescue(ctx, owner, request, reason)
 }
 
 // handleBatch checks deadlines before anything else, in case one of the other messages kills the function.

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/mooring/mooring/internal/queue"
 	"github.com/mooring/mooring/internal/record"
 	"github.com/mooring/mooring/internal/resource"
-	"github.com/mooring/mooring/internal/store"
 )
 
 // lastWord is the time kept back from the function's own deadline for an answer that cannot be saved.
@@ -35,12 +33,9 @@ func (l *Loop) Accept(ctx context.Context, owner resource.Owner, request record.
 		own = p.receive(request)
 		return p.run(workCtx)
 	})
-	if !stored && errors.Is(err, store.ErrConflict) && (own == nil || !own.Closed()) {
-		// It keeps losing the race for a shared claim. Saved by itself, it can wait its turn.
-		err = l.revisit(workCtx, v, func(p *pass) error {
-			p.receive(request)
-			return p.finish(workCtx, &wait{reason: "other stacks are changing the same resource", retry: true})
-		})
+	if !stored && transient(err) && (own == nil || !own.Closed()) {
+		// It keeps losing the race for a shared claim, or the table is struggling. Saved by itself, it can wait its turn.
+		err = l.handOver(workCtx, v, request, resource.Explain(err))
 	}
 	if err == nil || own != nil && own.Closed() {
 		return nil
@@ -50,6 +45,27 @@ func (l *Loop) Accept(ctx context.Context, owner resource.Owner, request record.
 		return nil
 	}
 	return l.Abort(ctx, owner, request, "Mooring could not record its work: "+resource.Explain(err))
+}
+
+// handOver saves a request, and leaves all of its work to the worker.
+func (l *Loop) handOver(ctx context.Context, v *visit, request record.Request, why string) error {
+	return l.revisit(ctx, v, func(p *pass) error {
+		p.receive(request)
+		return p.finish(ctx, &wait{reason: why, retry: true})
+	})
+}
+
+// Rescue deals with a request on which the provider kept dying. A Delete is left to the worker, because
+// CloudFormation abandons a resource that it fails to delete in a cleanup. Any other is failed.
+func (l *Loop) Rescue(ctx context.Context, owner resource.Owner, request record.Request, reason string) error {
+	if request.Action == record.Delete && l.checkOrigin(owner, request) == nil {
+		saveCtx, cancel := context.WithTimeout(ctx, lastWord)
+		defer cancel()
+		if l.handOver(saveCtx, &visit{look: queue.Look{Owner: owner}, retried: true}, request, reason) == nil {
+			return nil
+		}
+	}
+	return l.Abort(ctx, owner, request, reason)
 }
 
 // receive adds a request to the record. A duplicate is the same request, and gets the same answer.

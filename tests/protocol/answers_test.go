@@ -198,6 +198,22 @@ func TestADeadLetteredRequestIsFailed(t *testing.T) {
 	})
 }
 
+func TestACleanupIsFinishedAlthoughTheProviderKeepsDying(t *testing.T) {
+	each(t, func(h *Harness, f fixtures.Fixture) {
+		f.Deploy(h, stack, f.Base)
+		kill(h, settings.ProviderFunction, func(*world.Call) bool { return true })
+		h.Deploy(Stack(stack, nil))
+		expectNothingLeft(h, f)
+	})
+}
+
+func TestARequestOutlastsAMomentsTroubleWithTheTable(t *testing.T) {
+	once(t, func(h *Harness, f fixtures.Fixture) {
+		inject(h, first(5, to("dynamodb")), world.Fault{Throttle: true})
+		f.Deploy(h, stack, f.Base)
+	})
+}
+
 func TestARequestWhoseWorkerDiesLateIsStillAnsweredInTime(t *testing.T) {
 	once(t, func(h *Harness, f fixtures.Fixture) {
 		began := time.Now()
