@@ -46,7 +46,7 @@ type chaos struct {
 
 func (c *chaos) start() {
 	intercept(c.h, c.onCall)
-	c.h.Worker.Handler = unreliable{c, c.h.Worker, c.h.Worker.Handler}
+	c.h.Worker.Handler = unreliable{c, c.h.Worker, c.h.Worker.Handler, map[string]int{}}
 	c.h.CloudFormation.Handle(c.h.Provider.ARN(), func(payload []byte) {
 		deliver := func() { c.h.Provider.InvokeAsync(payload) }
 		if c.percent(15) {
@@ -74,10 +74,18 @@ type unreliable struct {
 	*chaos
 	function *lambda.Function
 	handler  awslambda.Handler
+	// rescues counts the deliveries of each request that the provider kept dying on.
+	rescues map[string]int
 }
 
 func (u unreliable) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	const acknowledged = "{}"
+	if text := string(payload); strings.Contains(text, `"requestPayload"`) {
+		// Lambda gives a request five invocations in all. Nothing could answer if every one were killed.
+		if u.rescues[text]++; u.rescues[text] > u.function.Retries {
+			ctx = context.WithValue(ctx, sparedKey{}, true)
+		}
+	}
 	if u.ended || !strings.Contains(string(payload), `\"Look\"`) {
 		return u.handler.Invoke(ctx, payload)
 	}

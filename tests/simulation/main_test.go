@@ -62,13 +62,19 @@ var faults = []fault{
 	{"throttling", func(call *world.Call) bool { return !answering(call) }, fixed(world.Fault{Throttle: true})},
 	{"a stale read", func(call *world.Call) bool { return !call.Mutating && !Plumbing(call.Service) }, fixed(world.Fault{Stale: true})},
 	{"a killed function", always, func(ctx context.Context, _ *Harness, _ *world.Call) world.Fault {
-		lambda.Kill(ctx)
+		if ctx.Value(sparedKey{}) == nil {
+			lambda.Kill(ctx)
+		}
 		return world.Fault{}
 	}},
 	{"landing late", func(call *world.Call) bool { return call.Mutating && managing(call) }, landLate},
 }
 
-type bypassKey struct{}
+type (
+	// bypassKey marks a call that gets no fault, and sparedKey an invocation that gets any but being killed.
+	bypassKey struct{}
+	sparedKey struct{}
+)
 
 // landLate breaks the connection now, and lets the request arrive twenty seconds later.
 func landLate(_ context.Context, h *Harness, call *world.Call) world.Fault {
