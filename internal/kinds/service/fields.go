@@ -36,9 +36,6 @@ func (d driver) plan(ctx context.Context, r resource.Resource, update resource.U
 			tree.Set(fields, tree.Path{key}, wholeValue(key, after, r.Desired, update))
 		}
 	}
-	if unties(update) {
-		delete(fields, "DeploymentController")
-	}
 	if controller != "" || !update.Changes.Touch(launchKey, strategyKey) {
 		return fields, force, nil
 	}

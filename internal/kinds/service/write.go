@@ -58,6 +58,10 @@ func (d driver) Update(ctx context.Context, r resource.Resource, update resource
 	if err != nil {
 		return resource.Written{}, failure("update", at, err)
 	}
+	untying := unties(update)
+	if untying {
+		delete(fields, "DeploymentController")
+	}
 	n.fitRebalancing(fields, update)
 	input := ecs.UpdateServiceInput{Cluster: &at.cluster, Service: &at.name, ForceNewDeployment: force}
 	if err := mapping().Fill(&input, fields); err != nil {
@@ -78,7 +82,7 @@ func (d driver) Update(ctx context.Context, r resource.Resource, update resource
 	if err != nil {
 		return resource.Written{}, failure("update", at, err)
 	}
-	if unties(update) {
+	if untying {
 		halfDone := resource.Verdict{Patience: resource.UntilDeadline, Unsure: true}
 		return resource.Written{}, resource.WithVerdict(halfDone, failure("update", at, errors.New("it is giving up the features that need ECS's own controller")))
 	}

@@ -12,10 +12,6 @@ const maxDesired = 5000
 // checkFields holds a service, as a request would leave it, to the API's rules.
 func checkFields(fields, sent tree.Map) error {
 	controller, daemon, strategy := controllerOf(fields), isDaemon(fields), strategyOf(fields)
-	enabled := func(feature string) bool {
-		on, _ := tree.At[bool](fields, "deploymentConfiguration."+feature+".enable")
-		return on
-	}
 	misplaced := func(configuration, strategy string) bool {
 		return tree.Has(sent, "deploymentConfiguration."+configuration) && tree.Text(fields, "deploymentConfiguration.strategy") != strategy
 	}
@@ -36,7 +32,7 @@ func checkFields(fields, sent tree.Map) error {
 		{daemon && number(sent, "desiredCount") > 0, "The daemon scheduling strategy does not support a desired count for services."},
 		{daemon && (has(fields, "placementStrategy") || has(fields, "volumeConfigurations")), "The daemon scheduling strategy does not support placement strategies or volume configurations."},
 		{daemon && (onFargate(fields) || controller != rolling), "The daemon scheduling strategy supports neither FARGATE nor the CODE_DEPLOY and EXTERNAL controllers."},
-		{controller != rolling && (enabled("deploymentCircuitBreaker") || enabled("alarms")), "The deployment circuit breaker and alarms need the ECS deployment controller."},
+		{controller != rolling && detectsFailure(fields), "The deployment circuit breaker and alarms need the ECS deployment controller."},
 		{
 			controller == rolling && fields["availabilityZoneRebalancing"] == "ENABLED" && !hasHeadroom(fields),
 			"Availability Zone Rebalancing does not support maximumPercent <= 100 % as deployment configuration.",
@@ -96,10 +92,13 @@ func checkController(s *service, fields, sent tree.Map) error {
 // needsRolling reports whether a service uses something that ties it to ECS's own controller. The documents do not
 // say whether one request may both give that up and move, so it may not.
 func needsRolling(fields tree.Map) bool {
-	switches := []string{"serviceConnectConfiguration.enabled", "deploymentConfiguration.alarms.enable", "deploymentConfiguration.deploymentCircuitBreaker.enable"}
-	return has(fields, "vpcLatticeConfigurations") || tree.Text(fields, "deploymentConfiguration.strategy") == "BLUE_GREEN" ||
-		slices.ContainsFunc(switches, func(dotted string) bool {
-			on, _ := tree.At[bool](fields, dotted)
-			return on
-		})
+	connected, _ := tree.At[bool](fields, "serviceConnectConfiguration.enabled")
+	return connected || detectsFailure(fields) || has(fields, "vpcLatticeConfigurations") || tree.Text(fields, "deploymentConfiguration.strategy") == "BLUE_GREEN"
+}
+
+// detectsFailure reports whether the circuit breaker or alarms are on.
+func detectsFailure(fields tree.Map) bool {
+	breaker, _ := tree.At[bool](fields, "deploymentConfiguration.deploymentCircuitBreaker.enable")
+	alarms, _ := tree.At[bool](fields, "deploymentConfiguration.alarms.enable")
+	return breaker || alarms
 }
