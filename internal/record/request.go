@@ -37,7 +37,7 @@ type Request struct {
 	Begun bool          `json:",omitempty"`
 	// Target is the seed of the incarnation that it works on.
 	Target string `json:",omitempty"`
-	// Guarded says that a message is due at its deadline.
+	// Guarded says that the messages that keep its deadline have been arranged.
 	Guarded bool    `json:",omitempty"`
 	Answer  *Answer `json:",omitempty"`
 }

@@ -22,7 +22,7 @@ const longestOperation = 6 * time.Hour
 // Operator deploys and deletes stacks.
 type Operator struct {
 	API *cloudformation.Client
-	// Busy, if set, spares the polls whose answer is known. They are half the cost of a simulation.
+	// Busy, if set, spares the polls whose answer is known. They would be the largest cost of a simulation.
 	Busy func(stack string) bool
 }
 
